@@ -50,6 +50,8 @@ class DataFacts:
             "embedding_dropout": 0.4,
             "token_dropout": 0.1,
             "label_smoothing": 0.1,
+            # Faster, a table memorizes its rare words and loses what pretraining knew of them.
+            "table_learning_rate": 0.01 if self.is_pretrained else 0.05,
             # On much text, a second fit takes minutes, and the dev rows add little.
             "refit": not self.is_large,
         }

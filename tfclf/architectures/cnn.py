@@ -10,17 +10,15 @@ from tfclf.architectures.architecture import Architecture, Blueprint, DataFacts
 
 class TextCNN(Architecture):
     def defaults(self, facts: DataFacts) -> dict[str, Any]:
-        # Pretrained vectors need only a nudge, unless very many labels have rows to learn from.
-        many = facts.labels > 20 and facts.rows >= 25 * facts.labels
-        nudged = facts.is_pretrained and not many
-        epochs = (4 if nudged else 6) + 3 * (facts.labels > 2)
+        brief = facts.is_pretrained and facts.labels <= 20
+        epochs = (4 if brief else 6) + 3 * (facts.labels > 2)
         return {
             **facts.vocabulary_defaults(),
             "filter_widths": (1, 2, 3, 4),
             "filters": 100,
             "activation": "relu",
-            "table_learning_rate": 0.02 if nudged else 0.05,
-            **facts.schedule(batch_size=64, epochs=epochs, steps=400 if nudged else 600),
+            **({"learning_rate": 0.006, "embedding_dropout": 0.3} if facts.is_pretrained else {}),
+            **facts.schedule(batch_size=64, epochs=epochs, steps=400 if brief else 600),
         }
 
     def wire(self, plan: Blueprint) -> list[keras.KerasTensor]:

@@ -6,28 +6,25 @@ import keras
 
 from tfclf import layers
 from tfclf.architectures.architecture import Architecture, Blueprint, DataFacts
-from tfclf.settings import TrainSettings
 
 _REGRESSION_ANCHORS = 4  # with no labels to stand for, these vectors are learned freely
 
 
 class LEAM(Architecture):
     def defaults(self, facts: DataFacts) -> dict[str, Any]:
+        epochs = 5 if "multilabel" in facts.heads else 8
         return {
             **facts.vocabulary_defaults(),
             "dropout": 0.1,
             "embedding_dropout": 0.2,
             "learning_rate": 0.01,
-            # Few rows would soon overwrite pretrained vectors, and many lose nothing by this.
-            "table_learning_rate": 0.015
-            if facts.is_pretrained
-            else TrainSettings.table_learning_rate,
+            **({"table_learning_rate": 0.015} if facts.is_pretrained else {}),
             "window": 11,
             "full_convolution": False,
             "label_start": "names",
             "label_descriptions": "",
             "anchor_weight": 1.0,
-            **facts.schedule(batch_size=64, epochs=8, steps=800),
+            **facts.schedule(batch_size=64, epochs=epochs, steps=800),
         }
 
     def wire(self, plan: Blueprint) -> list[keras.KerasTensor]:
