@@ -83,9 +83,9 @@ class Head(keras.layers.Layer):
             target.assign(tf.eye(self.units) if source is self.kernel else source)
         return copy
 
-    def scale_logits(self, factor: float) -> None:
-        for weight in (self.kernel, self.bias):
-            weight.assign(weight * factor)
+    def scale_logits(self, factor: float, shift: float = 0.0) -> None:
+        self.kernel.assign(self.kernel * factor)
+        self.bias.assign(self.bias * factor + shift)
 
     def logits(self, features: tf.Tensor) -> tf.Tensor:
         return self.project(features) + self.bias

@@ -31,6 +31,16 @@ def test_the_true_temperature_is_found(sharpness):
     assert dev.scores["calibration_error"] < 0.02
 
 
+def test_multilabel_scores_that_are_all_too_low_are_raised():
+    random = np.random.default_rng(0)
+    logits = 2 * random.normal(size=(4000, 3))
+    present = logits + random.logistic(size=logits.shape) > 0
+    cells = [",".join(np.array(list("abc"))[row]) for row in present]
+    found, dev = calibrated(layers.MultilabelHead(list("abc")), 2 * logits - 3, cells)
+    assert (found.scale, found.shift) == pytest.approx((0.5, 1.5), rel=0.1)
+    assert dev.scores["calibration_error"] < 0.03
+
+
 def test_calibrating_a_tree_costs_no_accuracy():
     # Halving these logits would give every row to the one label with a short path.
     head = layers.HierarchicalSoftmax(counts=[64] + [1] * 64)

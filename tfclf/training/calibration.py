@@ -13,6 +13,9 @@ from tfclf.training.dev_scores import RANKED, hits
 from tfclf.training.tasks import Task
 
 _SCALES = 2.0 ** np.arange(-2, 2.5, 0.5)
+# Keeps a few rows, all right or all wrong, from deciding.
+_PRIOR = 4.0
+_CALIBRATED_RANKS = 10
 # Of the right answers, what a factor must keep.
 _KEPT_SHARE = 0.995
 _THRESHOLDS = np.linspace(0.04, 0.8, 39)
@@ -23,14 +26,15 @@ _HALF_TRUST = 20
 
 @dataclasses.dataclass(frozen=True)
 class Calibration:
-    """A factor for the logits, each label's threshold, and the least score that is confident."""
+    """A linear map of the logits, each label's threshold, and the least score that is confident."""
 
     scale: float = 1.0
+    shift: float = 0.0
     thresholds: list[float] = dataclasses.field(default_factory=list)
     least_score: float = 0.0
 
     def apply(self, head: layers.Head) -> None:
-        head.scale_logits(self.scale)
+        head.scale_logits(self.scale, self.shift)
         head.least_score = self.least_score
         if self.thresholds:
             head.thresholds.assign(self.thresholds)
@@ -43,8 +47,11 @@ def calibrate(
     found = Calibration()
     if head.label_count:
         targets = task.space.targets(task.dev)
-        scale = _best_scale(head, features, targets)
-        head.scale_logits(scale)
+        if head.kind == "multilabel":
+            scale, shift = _best_line(head, features, targets)
+        else:
+            scale, shift = _best_scale(head, features, targets), 0.0
+        head.scale_logits(scale, shift)
         scores, indices = _best_labels(head, features, RANKED)
         right = hits(indices, targets)
         thresholds = []
@@ -55,7 +62,7 @@ def calibrate(
             scores, indices = _best_labels(head, features, 1)
             right = hits(indices, targets)
             head.least_score = least_score(scores[:, 0], right[:, 0], target_precision)
-        found = Calibration(scale, thresholds, head.least_score)
+        found = Calibration(scale, shift, thresholds, head.least_score)
 
     labels = np.array([label.encode() for label in head.labels], object)
     rows = []
@@ -84,19 +91,18 @@ def least_score(scores: np.ndarray, right: np.ndarray, precision: float) -> floa
 
 
 def _best_scale(head: layers.Head, features: np.ndarray, targets: np.ndarray) -> float:
-    """By the log loss of the best labels' scores as forecasts of whether they are right."""
+    """By the log loss of the best label's score as a forecast of whether it is right."""
     every = 1 + len(features) * head.units // (2 * _SCORES_AT_ONCE)
     features, targets = features[::every], targets[::every]
     weights = head.get_weights()
     losses, right_counts = np.zeros((2, len(_SCALES)))
     for place, scale in enumerate(_SCALES):
         head.scale_logits(scale)
-        scores, indices = _best_labels(head, features, 5 if head.kind == "multilabel" else 1)
+        scores, indices = _best_labels(head, features, 1)
         head.set_weights(weights)
         right = hits(indices, targets)
         right_counts[place], chances = right.sum(), np.where(right, scores, 1 - scores)
-        # The prior keeps a few rows, all right or all wrong, from deciding.
-        losses[place] = 2 * np.log(scale) ** 2 - np.log(chances.clip(1e-4)).sum()
+        losses[place] = _PRIOR / 2 * np.log(scale) ** 2 - np.log(chances.clip(1e-4)).sum()
     # In a tree, a factor also reorders the labels, and wrong answers are easy to forecast.
     losses[right_counts < _KEPT_SHARE * right_counts[_SCALES == 1]] = np.inf
     best = int(np.argmin(losses))
@@ -105,6 +111,19 @@ def _best_scale(head: layers.Head, features: np.ndarray, targets: np.ndarray) ->
         return float(_SCALES[best])
     curve, slope, _ = np.polyfit(np.log(_SCALES[around]), losses[around], 2)
     return float(np.exp(-slope / (2 * curve)))
+
+
+def _best_line(head: layers.Head, features: np.ndarray, targets: np.ndarray) -> list[float]:
+    """Platt's scale and shift, by Newton's method, for the labels that a user is likely to see."""
+    scores, indices = _best_labels(head, features, _CALIBRATED_RANKS)
+    chances = scores.ravel().astype(float).clip(1e-30, 1 - 1e-7)
+    inputs = np.stack([np.log(chances / (1 - chances)), np.ones(len(chances))], 1)
+    right, line = hits(indices, targets).ravel(), np.zeros(2)
+    for _ in range(20):
+        said = (1 + np.tanh(inputs @ line / 2)) / 2
+        slope = inputs.T @ (said - right) + _PRIOR * (line - [1, 0])
+        line -= np.linalg.solve(inputs.T * said * (1 - said) @ inputs + _PRIOR * np.eye(2), slope)
+    return [max(float(line[0]), 0.01), float(line[1])]  # never reversing the labels' order
 
 
 def _thresholds(

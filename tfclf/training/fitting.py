@@ -89,8 +89,10 @@ class Training:
             features = self.dev_features[task.name] = dev_set.features()
             found = calibrate(dev_set.head, features, task, target_precision)
             judged[task.name] = [dataclasses.asdict(found[0]), dataclasses.asdict(found[1])]
-            if earlier:  # this scale came on top of that one
-                judged[task.name][0]["scale"] *= earlier[task.name][0]["scale"]
+            if earlier:  # this map of the logits came on top of that one
+                now, before = judged[task.name][0], earlier[task.name][0]
+                now["shift"] += now["scale"] * before["shift"]
+                now["scale"] *= before["scale"]
         self._checkpoint.notes["dev"] = judged
 
     def refit(self) -> None:
