@@ -1,7 +1,7 @@
 """Texts in batches that are small in memory, however long the texts."""
 
 import concurrent.futures
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,12 @@ _BATCH_TEXTS = 512
 _BATCH_BYTES = 2**17
 # Tokenizing takes one core, so a second batch runs beside it.
 _BATCHES_AT_ONCE = 2
+_SMALL_BYTES = 400
+
+
+def is_small(texts: Sequence[str | bytes]) -> bool:
+    """Whether waking other threads for these texts would cost more than they save."""
+    return sum(map(len, texts)) < _SMALL_BYTES
 
 
 def batch_slices(sizes: list[int], most_texts: int | None = None) -> Iterator[slice]:
@@ -28,9 +34,9 @@ def batch_slices(sizes: list[int], most_texts: int | None = None) -> Iterator[sl
 def in_batches[Result](
     run: Callable[[list[bytes]], Result], texts: list[bytes], most_texts: int | None = None
 ) -> list[Result]:
-    batches = [texts[rows] for rows in batch_slices(list(map(len, texts)), most_texts)]
-    if len(batches) == 1:
+    if len(texts) <= (most_texts or _BATCH_TEXTS) and sum(map(len, texts)) <= _BATCH_BYTES:
         return [run(texts)]
+    batches = [texts[rows] for rows in batch_slices(list(map(len, texts)), most_texts)]
     with concurrent.futures.ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
         return list(pool.map(run, batches))
 

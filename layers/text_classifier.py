@@ -1,6 +1,7 @@
 """The saved model: raw strings in, probabilities out."""
 
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,11 +14,12 @@ from tfclf.layers.ensemble import Ensemble
 from tfclf.layers.head import Head
 from tfclf.layers.lookup import FIRST_KNOWN, UNKNOWN, Lookup
 from tfclf.layers.ngram_hasher import NgramHasher
-from tfclf.layers.text_batches import as_bytes, in_batches
+from tfclf.layers.text_batches import as_bytes, in_batches, is_small
 from tfclf.layers.tokenizer import Tokenizer
 from tfclf.layers.word_piece_tokenizer import WordPieceTokenizer
 
 FORMAT_VERSION = 1
+_TRACING = threading.Lock()
 
 
 @keras.saving.register_keras_serializable("tfclf")
@@ -100,18 +102,31 @@ class TextClassifier(keras.Model):
         """Scores a string, or a list, array, Series or tensor of them; or a `tf.data.Dataset`."""
         if isinstance(x, tf.data.Dataset):
             return super().predict(x, batch_size, *args, **kwargs)
-        score = self._score
-        results = in_batches(
-            lambda texts: score(tf.constant(texts, tf.string)), as_bytes(x), batch_size
-        )
+        results = in_batches(self._score, as_bytes(x), batch_size)
+        if len(results) == 1:
+            return results[0]
         return keras.tree.map_structure(lambda *parts: np.concatenate(parts), *results)
 
     @functools.cached_property
-    def _score(self) -> Callable[[tf.Tensor], Any]:
-        signature = [tf.TensorSpec([None], tf.string)]
-        return tf.function(
-            self.call, input_signature=signature, autograph=False
-        ).get_concrete_function()
+    def _score(self) -> Callable[[list[bytes]], Any]:
+        one_device = len(tf.config.get_visible_devices()) == 1
+
+        @functools.cache
+        def traced(executor: str) -> Any:
+            """One graph for each executor, as they run loops in different forms."""
+            function = tf.function(self.call, autograph=False)
+            return function.get_concrete_function(tf.TensorSpec([None], tf.string))
+
+        def score(texts: list[bytes]) -> Any:
+            executor = "SINGLE_THREADED_EXECUTOR" if one_device and is_small(texts) else ""
+            with tf.experimental.function_executor_type(executor):
+                with _TRACING:
+                    graph = traced(executor)
+                # Matching arguments to the signature would take as long as a short text's graph.
+                outputs = graph._call_flat([tf.constant(texts, tf.string)], graph.captured_inputs)
+            return tf.nest.map_structure(lambda output: output.numpy(), outputs)
+
+        return score
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"format_version": FORMAT_VERSION}

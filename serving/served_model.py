@@ -10,11 +10,10 @@ from google.protobuf.message import DecodeError
 from tensorflow.core.protobuf import config_pb2
 
 from tfclf.errors import UserError
+from tfclf.layers.text_batches import is_small
 from tfclf.serving import manifest
 
 Outputs = dict[str, np.ndarray]
-# Under this many characters, waking other threads costs more than they save.
-_SMALL_REQUEST = 400
 
 
 class ServedModel:
@@ -41,7 +40,7 @@ class ServedModel:
 
     def run(self, signature: str, texts: Sequence[str | bytes]) -> Outputs:
         """The signature's outputs for one batch. Strings come as bytes."""
-        key = signature, sum(map(len, texts)) < _SMALL_REQUEST
+        key = signature, is_small(texts)
         if key not in self._callables:
             self._callables[key] = self._prepared(*key)
         results = self._callables[key](np.array(texts, object))

@@ -31,10 +31,11 @@ class Trial:
     ) -> Trial:
         model, progress = training.result().model, training.joint.progress
         texts = tasks[0].dev.texts[:200]
-        tracing = _seconds(model, texts[:1])
+        tracing = _seconds(model, [""])
         latency = np.median([_seconds(model, [text]) for text in texts[:9]])
-        tested = sum(len(task.test or ()) for task in tasks)
-        testing = _seconds(model, texts) * tested / len(texts)
+        tested = sum(len(task.test or ()) for task in tasks) / len(texts)
+        # A large batch has a graph of its own, which the first call traces.
+        testing = tested and tested * min(_seconds(model, texts) for _ in range(2))
         dev = np.mean([each.score() for each in training.joint.dev_sets.values()], 0)
         row = {
             "flags": " ".join(flags.as_flag(*item) for item in chosen.items()),
