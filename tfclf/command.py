@@ -1,12 +1,15 @@
 """What every command does around its own work."""
 
+import contextlib
 import ctypes
 import gc
 import logging
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn, TextIO
+
+import wrapt
 
 from tfclf import flags
 from tfclf.errors import UserError
@@ -33,7 +36,8 @@ def run(
             print(flags.help_text(name, kind))
         else:
             tune_process()
-            work(flags.parse(kind, arguments))
+            with _lean_keras():
+                work(flags.parse(kind, arguments))
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has gone, as after `| head`. Keep Python from flushing to it again at exit.
@@ -49,6 +53,23 @@ def run(
         print("Interrupted.", file=sys.stderr)
         return 130
     return 0
+
+
+@contextlib.contextmanager
+def _lean_keras() -> Iterator[None]:
+    """Hides optional packages from Keras' import, which would spend a second on them."""
+    hidden = [name for name in ("scipy", "sklearn", "matplotlib") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+
+    def reveal(_: object = None) -> None:
+        while hidden:
+            del sys.modules[hidden.pop()]
+
+    wrapt.register_post_import_hook(reveal, "keras")
+    try:
+        yield
+    finally:
+        reveal()
 
 
 def leave(status: int) -> NoReturn:
