@@ -22,6 +22,7 @@ _log = logging.getLogger(__name__)
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+)?")
 _QUOTED_LIST = re.compile(r"""\[\s*(?:(?:'[^']*'|"[^"]*"|\d++)\s*+,?\s*+)*+\]""")
 _FLAGS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
+_ANSWERED_AT_ONCE = 2**14
 
 Labels = tuple[str, ...]
 
@@ -112,7 +113,11 @@ def read_texts(source: Source) -> Iterator[tuple[list[str], Table]]:
                     "%s:%d: bytes that are not %s count as spaces. Check --encoding.",
                     *(file.path, table.lines[garbled], file.encoding),
                 )
-            yield texts, table
+            # A file's first block is large, to tell its layout by, and answers outweigh texts.
+            for start in range(0, len(texts), _ANSWERED_AT_ONCE):
+                part = slice(start, start + _ANSWERED_AT_ONCE)
+                own = dataclasses.replace(table, rows=table.rows[part], lines=table.lines[part])
+                yield texts[part], own
 
 
 def _with_columns(examples: Examples, table: Table, *places: list[int]) -> Examples:
