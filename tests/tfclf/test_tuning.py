@@ -6,8 +6,9 @@ import pytest
 import tfclf
 from tests import data
 from tfclf import layers
+from tfclf.architectures.architecture import DataFacts
 from tfclf.errors import UserError
-from tfclf.training import blend, search
+from tfclf.training import blend, search, search_space
 
 
 def test_models_that_know_different_rows_are_blended_and_a_poor_one_is_not():
@@ -20,20 +21,46 @@ def test_models_that_know_different_rows_are_blended_and_a_poor_one_is_not():
     assert blend.choose(blend.on_logits(head), logits, targets) == {0: 0.5, 2: 0.5}
 
 
+@pytest.mark.parametrize(("rows", "shares"), [(10, {0: 1.0}), (1000, {1: 1.0})])
+def test_the_first_model_gives_way_only_to_a_gain_beyond_chance(rows, shares):
+    head = layers.SoftmaxHead(["a", "b"])
+    head.build((None, 2))
+    first = np.tile(np.float32([1, 0]), (rows, 1))
+    second = first.copy()
+    second[: rows // 10, 0] = 9
+    targets = np.zeros((rows, 1), "f")
+    assert blend.choose(blend.on_logits(head), [first, second], targets) == shares
+
+
+@pytest.mark.parametrize("head", ["softmax", "multilabel"])
+def test_planned_trials_differ_and_leave_given_settings_alone(head):
+    def planned(**given):
+        return search_space.first_trials(DataFacts(1000, 80, 3, (head,), given))
+
+    assert {trial["model"] for trial in planned()} == set(search_space.MODELS)
+    assert not any("embedding_mode" in trial for trial in planned())
+    assert planned(model="fasttext", word_ngrams=2) == [{"model": "fasttext"}]
+    assert planned(model="lstm_shared") == [{"model": "lstm_shared"}]
+    assert planned(model="cnn", embeddings="x", filter_widths=(5,)) == [
+        {"model": "cnn"},
+        {"model": "cnn", "embedding_mode": "static"},
+    ]
+
+
 @pytest.fixture(scope="module")
 def tuned(tmp_path_factory):
     """Three trials, of which the second fails and the other two are blended."""
-    folder, tried = tmp_path_factory.mktemp("tuned"), []
+    folder = tmp_path_factory.mktemp("tuned")
     real = search.Search._try
 
-    def attempt(self, trial, varied):
-        tried.append(trial.number)
+    def attempt(self, trial, *others):
         if trial.number == 1:
             raise UserError("Training diverged.")
-        return real(self, trial, varied)
+        return real(self, trial, *others)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search.search_space, "MODELS", ("fasttext", "rcnn", "cnn"))
+        planned = [{"model": model} for model in ("fasttext", "rcnn", "cnn")]
+        patch.setattr(search_space, "first_trials", lambda _: planned)
         patch.setattr(search.Search, "_try", attempt)
         patch.setattr(blend, "choose", lambda *_: {0: 0.75, 1: 0.25})
         patch.setattr(

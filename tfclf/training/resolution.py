@@ -30,18 +30,22 @@ _PATHS = (
 )
 
 
-def resolve(given: dict[str, Any], tasks: list[Task], start: Start) -> tuple[TrainSettings, str]:
-    """The complete settings, and a flag file that repeats them."""
-    asked, embeddings = TrainSettings(**given), start.embeddings
-    heads = tuple(task.space.head for task in tasks)
+def facts_of(given: dict[str, Any], tasks: list[Task]) -> DataFacts:
     rows = sum(len(task.train) for task in tasks)
-    facts = DataFacts(
+    return DataFacts(
         rows=rows,
         mean_bytes=sum(task.train.texts.byte_count for task in tasks) / rows,
         labels=max(len(task.space.labels) for task in tasks),
-        heads=heads,
+        heads=tuple(task.space.head for task in tasks),
         given=given,
     )
+
+
+def resolve(given: dict[str, Any], tasks: list[Task], start: Start) -> tuple[TrainSettings, str]:
+    """The complete settings, and a flag file that repeats them."""
+    asked, embeddings = TrainSettings(**given), start.embeddings
+    facts = facts_of(given, tasks)
+    heads = facts.heads
     defaults = ARCHITECTURES[asked.model].defaults(facts)
     unused = {
         field.name

@@ -1,7 +1,6 @@
 """One training run, from the given settings to the published files."""
 
 import contextlib
-import dataclasses
 import logging
 import os
 import pathlib
@@ -49,9 +48,7 @@ def train(given: dict[str, Any], time_budget: float = 0) -> dict[str, Any]:
             from tfclf.training.search import Search
 
             fitted, given = Search(given, tasks, start, strategy, deadline).run()
-            start = (
-                start if given.get("embeddings") else dataclasses.replace(start, embeddings=None)
-            )
+            start = start.for_settings(given)
         settings, flag_file = resolution.resolve(given, tasks, start)
         fold_scores = (
             folds.cross_validate(fold_tasks, settings, start) if fold_tasks and folder else {}

@@ -17,6 +17,7 @@ from tfclf.training import blend, resolution, search_space
 from tfclf.training.calibration import calibrate
 from tfclf.training.fitting import Fitted, Training
 from tfclf.training.monitor import Progress, Watch
+from tfclf.training.search_space import Flags
 from tfclf.training.start import Start
 from tfclf.training.tasks import Task
 from tfclf.training.trial import Trial
@@ -27,6 +28,10 @@ _MOST_FAILURES = 6
 _TIMED_STEPS = 12
 # For the report, for opening the export, and for estimates that were too low.
 _SPARE_SECONDS = 6.0
+
+
+class _TooSlow(optuna.TrialPruned):
+    """Nor is there time for a slower model."""
 
 
 class Search:
@@ -57,52 +62,59 @@ class Search:
             sampler=optuna.samplers.TPESampler(n_startup_trials=4, seed=self._given.get("seed", 0)),
             pruner=optuna.pruners.MedianPruner(n_startup_trials=4, n_warmup_steps=5),
         )
-        firsts = search_space.first_trials(self._given)
-        for parameters in firsts:
-            study.enqueue_trial(parameters)
+        firsts = search_space.first_trials(resolution.facts_of(self._given, self._tasks))
+        if "model" not in self._given:
+            for first in firsts:
+                study.enqueue_trial({"model": first["model"]})
+        models, tried = search_space.MODELS, 0
+        too_slow: set[str] = set()
         while not self._trials or self._seconds_to_search() > 2 * self._setup_seconds:
             trial = study.ask()
-            try:
-                study.tell(trial, self._try(trial, varied=trial.number >= len(firsts)))
-            except optuna.TrialPruned as reason:
-                _log.info("Trial %d was dropped: %s.", trial.number + 1, reason)
+            model = self._given.get("model") or trial.suggest_categorical("model", models)
+            planned = firsts[trial.number] if trial.number < len(firsts) else None
+            if model in too_slow:
                 study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+                continue
+            tried += 1
+            try:
+                row = self._try(trial, model, planned)
+                _log.info("Trial %d: dev %.4f, %s", tried, row["dev_score"], row["flags"])
+                study.tell(trial, row["dev_score"])
+            except optuna.TrialPruned as reason:
+                _log.info("Trial %d of %s was dropped: %s.", tried, model, reason)
+                study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+                if isinstance(reason, _TooSlow) and model != self._trials[0].given["model"]:
+                    too_slow.update(models[max(models.index(model), 1) :])
             except (UserError, tf.errors.OpError, MemoryError) as error:
-                _log.info("Trial %d failed: %s", trial.number + 1, error)
+                _log.info("Trial %d of %s failed: %s", tried, model, error)
                 study.tell(trial, state=optuna.trial.TrialState.FAIL)
                 self._failures.append(error)
                 if not self._trials and len(self._failures) == _MOST_FAILURES:
                     raise self._failures[0] from None
         return self._finish(), self._members[0].given
 
-    def _try(self, trial: optuna.Trial, varied: bool) -> float:
+    def _try(self, trial: optuna.Trial, model: str, planned: Flags | None) -> dict[str, Any]:
+        """Trains the `planned` settings to their end, or else ones that Optuna proposes."""
         began = time.monotonic()
-        given = search_space.model(trial, self._given)
-        start = (
-            self._start
-            if given.get("embeddings")
-            else dataclasses.replace(self._start, embeddings=None)
-        )
+        given = search_space.for_model(model, self._given)
+        start = self._start.for_settings(given)
         with _quiet():
-            settings, _ = resolution.resolve(given, self._tasks, start)
-            chosen = search_space.around(trial, settings) if varied else {}
+            chosen = planned or search_space.around(
+                trial, resolution.resolve(given, self._tasks, start)[0]
+            )
             chosen = {name: value for name, value in chosen.items() if name not in given}
+            settings, _ = resolution.resolve(given | chosen, self._tasks, start)
             # A blend's own threshold is set at the end, and one member may not reach it alone.
-            settings = dataclasses.replace(settings, **chosen, target_precision=0.0)
+            settings = dataclasses.replace(settings, target_precision=0.0)
             training = Training(self._tasks, settings, start, self._strategy)
             self._setup_seconds = max(self._setup_seconds, time.monotonic() - began)
-            training.fit(self._watch(trial))
-        done = Trial.measure(
-            training, given | chosen, {"model": settings.model} | chosen, self._tasks
-        )
+            training.fit(self._watch(trial, prunes=not planned))
+        done = Trial.measure(training, given | chosen, {"model": model} | chosen, self._tasks)
         self._trials.append(done)
         self._choose()
-        _log.info(
-            "Trial %d: dev %.4f, %s", trial.number + 1, done.row["dev_score"], done.row["flags"]
-        )
-        return float(done.row["dev_score"])
+        return done.row
 
-    def _watch(self, trial: optuna.Trial) -> Watch:
+    def _watch(self, trial: optuna.Trial, prunes: bool) -> Watch:
         first_step_at, reported = 0.0, 0
 
         def watch(progress: Progress) -> bool:
@@ -115,7 +127,7 @@ class Search:
             each = (now - first_step_at) / max(progress.step - 1, 1)
             needed = each * (progress.steps - progress.step) + self._trials[-1].export_seconds
             if left < 0 or (progress.step == _TIMED_STEPS and needed > left):
-                raise optuna.TrialPruned("it would not end in time")
+                raise _TooSlow("it would not end in time")
             if len(progress.history) > reported and "dev_score" in progress.history[-1]:
                 reported = len(progress.history)
                 # By tenths of the plan, since models differ in their epochs.
@@ -123,7 +135,7 @@ class Search:
                 if tenth not in trial.user_attrs.get("tenths", []):
                     trial.set_user_attr("tenths", [tenth])
                     trial.report(progress.history[-1]["dev_score"], tenth)
-                if trial.should_prune():
+                if prunes and trial.should_prune():
                     raise optuna.TrialPruned("it is behind the others")
             return False
 
@@ -135,8 +147,8 @@ class Search:
 
     def _choose(self) -> None:
         running = [each for each in self._trials if each.training]
-        running.sort(key=lambda each: -each.row["dev_score"])
-        shares = {0: 1.0}
+        ranking = sorted(range(len(running)), key=lambda place: -running[place].row["dev_score"])
+        shares = {ranking[0]: 1.0}
         logits = [each.logits for each in running if each.logits is not None]
         if len(logits) > 1 and running[0].training:
             task = self._tasks[0]
@@ -145,7 +157,7 @@ class Search:
         self._members = [running[place] for place in shares]
         for place, each in enumerate(running):
             each.row["share"] = shares.get(place, 0.0)
-            if place not in shares and place >= _RUNNERS_UP:
+            if place not in (0, *shares, *ranking[:_RUNNERS_UP]):
                 each.training = None
 
     def _finish(self) -> Fitted:
