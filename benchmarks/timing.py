@@ -2,9 +2,9 @@
 
 import concurrent.futures
 import multiprocessing
-import os
-import resource
+import pathlib
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -29,16 +29,18 @@ def seconds(work: Callable[[], Any]) -> float:
 
 def process(arguments: Sequence[str], environment: Mapping[str, str]) -> dict[str, float]:
     """A whole command's `seconds` and peak `megabytes`."""
-    start = time.perf_counter()
-    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, env=environment) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"This failed: {' '.join(arguments)}")
-    return {"seconds": time.perf_counter() - start, "megabytes": usage.ru_maxrss / 1024}
+    with tempfile.NamedTemporaryFile("r") as cost:
+        # A child's own record of its peak starts at this process's; that of GNU time's does not.
+        timed = ["time", "--format=%e %M", f"--output={cost.name}", *arguments]
+        if subprocess.run(timed, stdout=subprocess.DEVNULL, env=environment).returncode:
+            raise SystemExit(f"This failed: {' '.join(arguments)}")
+        elapsed, kilobytes = map(float, cost.read().split())
+    return {"seconds": elapsed, "megabytes": kilobytes / 1024}
 
 
 def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    status = pathlib.Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def best_seconds(work: Callable[[], Any]) -> float:

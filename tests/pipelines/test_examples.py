@@ -87,6 +87,14 @@ def test_one_text_for_every_line(source, content, options, expected):
     ] == expected
 
 
+def test_a_large_file_is_answered_in_parts_whose_rows_stay_beside_their_texts(source):
+    lines = [f"text {number}" for number in range(40_000)]
+    blocks = list(read_texts(source("\n".join(lines) + "\n", name="data.txt")))
+    assert max(len(texts) for texts, _ in blocks) < 20_000
+    assert [text for texts, _ in blocks for text in texts] == lines
+    assert all(texts == table.column(0) for texts, table in blocks)
+
+
 def test_lines_and_characters_span_blocks(source):
     rows = [("中" * 100_001, "x")] * 8
     examples = read_examples(source("".join(f"{text}\t{label}\r\n" for text, label in rows)))

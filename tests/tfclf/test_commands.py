@@ -78,6 +78,22 @@ print(model.labels[model.predict(['the robot']).argmax()])"""
     assert python("-c", script, trained()[0] / "model.keras").stdout == b"Sci/Tech\n"
 
 
+def test_a_command_imports_none_of_keras_optional_packages(trained, python):
+    arguments = ["-X", "importtime", "-m", "tfclf.predict", f"--model_dir={trained()[0]}"]
+    process = python(*arguments, stdin=b"the robot\n")
+    assert json.loads(process.stdout)["labels"]
+    assert b"keras.src" in process.stderr
+    assert b"scipy._lib" not in process.stderr
+    assert b"matplotlib.cbook" not in process.stderr
+
+
+@pytest.mark.parametrize("model", ["cnn", "lstm"])
+def test_keras_scores_a_short_request_as_it_does_a_long_one(trained, model):
+    loaded = keras.models.load_model(trained(model)[0] / "model.keras")
+    among_many = loaded.predict(TEXTS * 200)
+    np.testing.assert_allclose(loaded.predict(TEXTS), among_many[-len(TEXTS) :], atol=1e-6)
+
+
 def test_keras_predict_takes_what_people_have(trained):
     model = keras.models.load_model(trained()[0] / "model.keras")
     expected = model.predict(TEXTS)
