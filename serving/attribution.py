@@ -17,9 +17,10 @@ def explain(graph: TaskGraph, texts: tf.Tensor) -> dict[str, tf.Tensor]:
 
     A token's weight is its row times the gradient of the head's conviction. That is its share of
     the winning windows under max-pooling, and its attention or TF-IDF weight times its share of
-    the logits in a bag. The weights of one word's occurrences and pieces are added.
+    the logits in a bag. The weights of one word's occurrences and pieces are added. In an
+    ensemble, an LSTM has a say in the label, but adds no weights.
     """
-    features, explained = [], []
+    features, paths, explained = [], [], []
     with tf.GradientTape(watch_accessed_variables=False) as tape:
         for part in graph.parts:
             with tape.stop_recording():
@@ -28,14 +29,16 @@ def explain(graph: TaskGraph, texts: tf.Tensor) -> dict[str, tf.Tensor]:
                 # Each position gets rows of its own, after the row that stands for no token.
                 rows = [tf.gather(table, tf.concat([[0], index.values], 0)) for table in tables]
             places = ragged.packed(tf.range(tf.size(index.values)) + 1, index.row_splits)
-            explained.append(rows[part.path.explained or 0])
-            tape.watch(explained[-1])
+            if part.path.explained is not None:
+                paths.append(part.path)
+                explained.append(rows[part.path.explained])
+                tape.watch(explained[-1])
             features.append(part.path.features(rows, places, others))
         conviction = graph.head.conviction(graph.joined(features))
     gradients = map(tf.convert_to_tensor, tape.gradient(conviction, explained))
     by_part = [
-        _by_word(part.path, texts, tf.reduce_sum(own * gradient, 1)[1:])
-        for part, own, gradient in zip(graph.parts, explained, gradients, strict=True)
+        _by_word(path, texts, tf.reduce_sum(own * gradient, 1)[1:])
+        for path, own, gradient in zip(paths, explained, gradients, strict=True)
     ]
     words, weights = (
         functools.reduce(ragged.join_rows, each) for each in zip(*by_part, strict=True)

@@ -25,7 +25,7 @@ class TaskGraph:
 
     @property
     def explains(self) -> bool:
-        return all(part.path.explained is not None for part in self.parts)
+        return any(part.path.explained is not None for part in self.parts)
 
     def read(self, texts: tf.Tensor) -> dict[str, tf.Tensor]:
         """The head's `features`; and if it may abstain, whether a token of each text is `known`."""

@@ -59,7 +59,7 @@ def tuned(tmp_path_factory):
         return real(self, trial, *others)
 
     with pytest.MonkeyPatch.context() as patch:
-        planned = [{"model": model} for model in ("fasttext", "rcnn", "cnn")]
+        planned = [{"model": model} for model in ("fasttext", "rcnn", "lstm")]
         patch.setattr(search_space, "first_trials", lambda _: planned)
         patch.setattr(search.Search, "_try", attempt)
         patch.setattr(blend, "choose", lambda *_: {0: 0.75, 1: 0.25})
@@ -74,13 +74,14 @@ def tuned(tmp_path_factory):
 def test_an_ensemble_is_one_keras_model_and_one_export(tuned):
     classifier, folder = tuned
     board = classifier.metrics["train"]["leaderboard"]
-    assert sorted(row["flags"] for row in board) == ["--model=cnn", "--model=fasttext"]
+    assert sorted(row["flags"] for row in board) == ["--model=fasttext", "--model=lstm"]
     assert sorted(row["share"] for row in board) == [0.25, 0.75]
     assert classifier.metrics["dev"]["accuracy"] == 1
     model = keras.models.load_model(folder / "model.keras")
     assert len(model.members()) == 2
     served = classifier.predict_proba(data.AWKWARD)
     np.testing.assert_allclose(model.predict(data.AWKWARD), served, atol=1e-5)
+    assert classifier.tasks[0].explains
     rows = classifier.explain(["it is the robot", ""])
     assert rows[0]["explanation"][0]["word"] == "robot"
     assert rows[1]["confident"] is False
