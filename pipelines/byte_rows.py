@@ -69,14 +69,6 @@ class Strings(Sequence[str]):
         self._store = store
         self._chosen = rows
 
-    @classmethod
-    def of(cls, strings: Sequence[str]) -> Strings:
-        if isinstance(strings, cls):
-            return strings
-        stored = cls(ByteRows())
-        stored.extend(strings)
-        return stored
-
     def extend(self, strings: Sequence[str]) -> None:
         encoded = [string.encode(errors="surrogatepass") for string in strings]
         self._store.extend(b"".join(encoded), list(map(len, encoded)))

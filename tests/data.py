@@ -3,7 +3,7 @@
 import pathlib
 import random
 
-from tfclf.pipelines.byte_rows import Strings
+from tfclf.pipelines.byte_rows import ByteRows, Strings
 from tfclf.pipelines.examples import Examples
 
 ROOT = pathlib.Path(__file__).parent.parent
@@ -50,10 +50,16 @@ def easy_rows(head="softmax", count=50, seed=0):
 
 def examples(cells):
     """Rows of one text with these label cells."""
-    places = Strings.of([f"f.tsv:{number + 1}" for number in range(len(cells))])
-    return Examples("f.tsv", Strings.of(["text"] * len(cells)), [(c,) for c in cells], places)
+    places = stored([f"f.tsv:{number + 1}" for number in range(len(cells))])
+    return Examples("f.tsv", stored(["text"] * len(cells)), [(c,) for c in cells], places)
 
 
 def write(path, rows):
     path.write_text("".join(f"{text}\t{label}\n" for text, label in rows), "utf-8")
     return path
+
+
+def stored(texts):
+    strings = Strings(ByteRows())
+    strings.extend(texts)
+    return strings

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from tests import data
 from tfclf import layers
 from tfclf.pipelines import ngrams, tokens
 from tfclf.pipelines.batches import Corpus, epoch_plan
-from tfclf.pipelines.byte_rows import Strings
 from tfclf.pipelines.ngrams import learn_ngrams
 
 
 def tokenized(texts, **options):
-    return tokens.TokenCorpus([Strings.of(texts)], layers.Tokenizer(**options), wanted=1)
+    return tokens.TokenCorpus([data.stored(texts)], layers.Tokenizer(**options), wanted=1)
 
 
 def vocabulary(texts, size=100):

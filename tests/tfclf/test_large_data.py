@@ -17,7 +17,7 @@ def test_strings_read_back_from_memory_or_disk(strings, room, more):
     rows = more.draw(st.lists(st.integers(0, len(strings) - 1), max_size=5))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(byte_rows, "MOST_IN_MEMORY", room)
-        stored = byte_rows.Strings.of(strings[:3])
+        stored = data.stored(strings[:3])
         stored.extend(strings[3:])
     assert (list(stored), stored[-1]) == (strings, strings[-1])
     assert list(stored.take(np.array(rows, int))) == [strings[row] for row in rows]
