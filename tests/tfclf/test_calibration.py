@@ -59,7 +59,7 @@ def test_a_label_that_never_scores_a_half_gets_its_own_threshold():
     shy = np.arange(1000) < 300
     noise = np.random.default_rng(0).normal(size=1000)
     common = np.arange(1000) % 2 == 0
-    logits = np.stack([np.where(common, 1.5, -1.5) + noise, np.where(shy, -0.5, -4), noise - 9], 1)
+    logits = np.stack([np.where(common, 1.5, -1.5) + noise, np.where(shy, -2, -6), noise - 9], 1)
     cells = [
         ",".join(["a"] * a + ["b"] * b) for a, b in zip(common.tolist(), shy.tolist(), strict=True)
     ]
