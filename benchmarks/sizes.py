@@ -11,9 +11,10 @@ WINDOW = 11
 BUCKETS = 250_499
 RELU_UNITS = 256
 
-# As in the peers, there is dropout on a text's features only.
+# As in the peers, there is dropout on a text's features only, and one pass for each step.
 _COMMON = [
     "--embedding_dropout=0",
+    "--adversarial=0",
     f"--embedding_dim={EMBEDDING_DIM}",
     f"--max_tokens={MAX_TOKENS}",
     f"--batch_size={BATCH}",

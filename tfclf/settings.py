@@ -122,6 +122,13 @@ class TrainSettings(DataSettings):
     token_dropout: float = setting(
         0.0, "The share of tokens hidden as unknown in training.", least=0, below=1, by_model=True
     )
+    adversarial: float = setting(
+        0.0,
+        "In training, push token vectors this share of their length the way that hurts most. "
+        "A step then takes about half as long again.",
+        least=0,
+        below=1,
+    )
     label_smoothing: float = setting(0.0, "Label smoothing, for softmax.", least=0, below=1)
     max_norm: float = setting(0.0, "A limit on each label's weight vector; 0: none.", least=0)
     l2: float = setting(0.0, "The L2 penalty on the weights that a step touches.", least=0)

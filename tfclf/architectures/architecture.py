@@ -41,6 +41,11 @@ class DataFacts:
     def is_pretrained(self) -> bool:
         return bool(self.given.get("embeddings"))
 
+    @property
+    def suits_adversary(self) -> bool:
+        """Whether `--adversarial` repays its time. With several labels a row, it did harm."""
+        return set(self.heads) == {"softmax"} and not (self.is_large or self.is_pretrained)
+
     def vocabulary_defaults(self) -> dict[str, Any]:
         """What suits every model that has a vector for each token."""
         return {

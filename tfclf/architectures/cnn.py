@@ -12,12 +12,17 @@ class TextCNN(Architecture):
     def defaults(self, facts: DataFacts) -> dict[str, Any]:
         brief = facts.is_pretrained and facts.labels <= 20
         epochs = (4 if brief else 6) + 3 * (facts.labels > 2)
+        own = {"learning_rate": 0.006, "embedding_dropout": 0.3} if facts.is_pretrained else {}
+        if facts.suits_adversary and facts.given.get("adversarial") != 0:
+            # It does dropout's work on vectors half as wide, and so in the same time.
+            own = {"adversarial": 0.07, "embedding_dim": 128}
+            own |= {"embedding_dropout": 0.0, "token_dropout": 0.05}
         return {
             **facts.vocabulary_defaults(),
             "filter_widths": (1, 2, 3, 4),
             "filters": 100,
             "activation": "relu",
-            **({"learning_rate": 0.006, "embedding_dropout": 0.3} if facts.is_pretrained else {}),
+            **own,
             **facts.schedule(batch_size=64, epochs=epochs, steps=400 if brief else 600),
         }
 

@@ -21,6 +21,8 @@ class FastText(Architecture):
         hidden_units = facts.given.get("hidden_units", 256 * ("hierarchical" in facts.heads))
         # With few rows for each label, one-against-all learns more from a longer, noisier fit.
         noisy = "multilabel" in facts.heads and facts.rows < 50_000
+        # Among many labels, a push drowns the small differences between the rare ones.
+        pushed = facts.suits_adversary and facts.labels <= 10 and not hidden_units
         return {
             "max_tokens": 0,
             "word_ngrams": 2,
@@ -34,6 +36,7 @@ class FastText(Architecture):
             "embedding_dim": min(max(4 if facts.is_large else 16, facts.labels), 128),
             "embedding_scale": 0.001,
             "dropout": 0.3 if noisy else 0.0,
+            "adversarial": 0.08 if pushed else 0.0,
             "label_smoothing": 0.1,
             "learning_rate": 0.003 if hidden_units else 0.01,
             # Among many labels most are rare, and must be learned from a few rows.

@@ -61,7 +61,7 @@ class Training:
         self._encoding = encoding = encode(tasks, settings, start)
         with self._scope():
             heads = network.build(tasks, encoding, settings, start.earlier)
-            trainer = Trainer(encoding.encoded, heads, settings.anchor_weight)
+            trainer = Trainer(encoding.encoded, heads, settings.anchor_weight, settings.adversarial)
             self.joint = Stage("", trainer, range(len(tasks)), encoding, settings)
             tuning = _fine_tuning(tasks, heads, encoding, settings)
             self._stages = [*_pretraining(heads, encoding, settings), self.joint, *tuning]
@@ -194,7 +194,8 @@ def _fine_tuning(
     )
     stages = []
     for number, task in enumerate(tasks):
-        copy = Trainer(encoding.encoded, [network.build(tasks, encoding, settings)[number]])
+        head = network.build(tasks, encoding, settings)[number]
+        copy = Trainer(encoding.encoded, [head], adversarial=settings.adversarial)
         source = Trainer(encoding.encoded, [heads[number]])
         stages.append(Stage(f"fine-tuning {task.name}, ", copy, [number], encoding, own, source))
     return stages

@@ -66,9 +66,10 @@ def around(trial: optuna.Trial, defaults: TrainSettings) -> Flags:
             "char_ngrams": among("char_ngrams", (), (3, 4, 5), defaults.char_ngrams),
             "embedding_dropout": among("embedding_dropout", 0.0, 0.3),
         }
+    rates = (0.0, 0.1, 0.2) if defaults.adversarial else (0.2, 0.4, 0.6)
     chosen |= {
         "dropout": among("dropout", 0.1, 0.3, 0.5),
-        "embedding_dropout": among("embedding_dropout", 0.2, 0.4, 0.6),
+        "embedding_dropout": among("embedding_dropout", *rates),
     }
     if defaults.embeddings:
         chosen["embedding_mode"] = among("embedding_mode", "static", "nonstatic")

@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from tfclf import layers
 from tfclf.layers import ragged
+from tfclf.training.adversary import Adversary
 
 _plain = tf.autograph.experimental.do_not_convert
 
@@ -18,7 +19,11 @@ class Trainer(keras.Model):
     """Shares its layers with the classifier. Each step trains the next head of `schedule`."""
 
     def __init__(
-        self, encoded: list[keras.KerasTensor], heads: Sequence[Any], anchor_weight: float = 0.0
+        self,
+        encoded: list[keras.KerasTensor],
+        heads: Sequence[Any],
+        anchor_weight: float = 0.0,
+        adversarial: float = 0.0,
     ) -> None:
         super().__init__()
         self.heads = list(heads)
@@ -26,14 +31,20 @@ class Trainer(keras.Model):
         operations = [each for features in self._slices for each in features.operations]
         self.parts = [each for each in operations if isinstance(each, keras.Layer)]
         self._anchor_weight = anchor_weight
+        self._adversaries = [Adversary(each, adversarial) for each in self._slices if adversarial]
         self.schedule: Iterator[int] = itertools.repeat(0)
         self.train_function: Any = None
         self.built = True
 
-    def call(self, batch: Any, task: int = 0, training: bool = False) -> tf.Tensor:
+    def call(
+        self, batch: Any, task: int = 0, training: bool = False, loss_of: Any = None
+    ) -> tf.Tensor:
         """One task's features. Keras hands `training` on to the layers."""
         columns, splits = batch
-        return self._slices[task]([ragged.packed(column, splits) for column in columns])
+        encoded = [ragged.packed(column, splits) for column in columns]
+        if loss_of and self._adversaries:
+            return self._adversaries[task](encoded, loss_of)
+        return self._slices[task](encoded)
 
     def make_train_function(self, force: bool = False) -> None:
         """One graph for each head, since replicas cannot meet inside a conditional."""
@@ -54,10 +65,12 @@ class Trainer(keras.Model):
         """All is built. Under a strategy, Keras would use up a batch to average its ids."""
 
     def step(self, task: int, batch: Any, targets: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
-        with tf.GradientTape() as tape:
-            features = self(batch, task=task, training=True)
+        def loss_of(features: tf.Tensor) -> tf.Tensor:
             examples = self._with_anchors(task, features, targets, weights)
-            loss = tf.reduce_sum(self.heads[task].example_losses(*examples[:2]) * examples[2])
+            return tf.reduce_sum(self.heads[task].example_losses(*examples[:2]) * examples[2])
+
+        with tf.GradientTape() as tape:
+            loss = loss_of(self(batch, task=task, training=True, loss_of=loss_of))
         variables = self.trainable_weights
         gradients = tape.gradient(loss, variables, tf.constant(self.optimizer.gradient_scale))
         pairs = zip(gradients, variables, strict=True)
