@@ -15,7 +15,7 @@ class TextCNN(Architecture):
         own = {"learning_rate": 0.006, "embedding_dropout": 0.3} if facts.is_pretrained else {}
         if facts.suits_adversary and facts.given.get("adversarial") != 0:
             # It does dropout's work on vectors half as wide, and so in the same time.
-            own = {"adversarial": 0.07, "embedding_dim": 128}
+            own = {"adversarial": 0.07 if facts.rows < 20_000 else 0.035, "embedding_dim": 128}
             own |= {"embedding_dropout": 0.0, "token_dropout": 0.05}
         return {
             **facts.vocabulary_defaults(),
