@@ -20,7 +20,7 @@ from tfclf import command
 from tfclf.serving import versions
 
 MODELS = ("fasttext", "cnn")
-CORPORA = ("trec", "chnsenticorp")
+CORPORA = ("trec", "chnsenticorp", "imdb")
 _MOST_TEXTS, _MOST_BYTES = 1_000_000, 40_000_000
 # A Python peer's rate is steady well before this many of the texts, and all would take minutes.
 _PEER_SHARE = 20
