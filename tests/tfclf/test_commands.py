@@ -87,9 +87,9 @@ def test_a_command_imports_none_of_keras_optional_packages(trained, python):
     assert b"matplotlib.cbook" not in process.stderr
 
 
-@pytest.mark.parametrize("model", ["cnn", "lstm"])
-def test_keras_scores_a_short_request_as_it_does_a_long_one(trained, model):
-    loaded = keras.models.load_model(trained(model)[0] / "model.keras")
+@pytest.mark.parametrize("case", ["cnn softmax", "lstm softmax --peepholes"])
+def test_keras_scores_a_short_request_as_it_does_a_long_one(trained, case):
+    loaded = keras.models.load_model(trained(*case.split())[0] / "model.keras")
     among_many = loaded.predict(TEXTS * 200)
     np.testing.assert_allclose(loaded.predict(TEXTS), among_many[-len(TEXTS) :], atol=1e-6)
 
